@@ -20,7 +20,7 @@ from registry_tool.recall.context import context
 from registry_tool.storage.paths import packaged
 
 TASKS = Path(__file__).with_name("ranking_tasks")
-UNIKIT_SETS = ("tuning", "held-out", "second-round", "fresh")
+UNIKIT_SETS = ("tuning", "held-out", "second-round", "fresh", "third-round", "independent")
 
 Finder = Callable[[str], list[str]]
 """From a task to stack rules, best first."""

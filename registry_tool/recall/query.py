@@ -7,6 +7,7 @@ from itertools import pairwise
 from registry_tool.model.record import record
 from registry_tool.recall import words
 from registry_tool.recall.profile import Profile
+from registry_tool.recall.thesaurus import Subject, bundled
 
 LONGEST_TASK = 400
 """Tokens past this many are not read."""
@@ -57,8 +58,9 @@ class Vocabulary:
             if (len(stem) >= 4 and each.startswith(stem) and len(each) >= len(stem) + 3)
             or (len(each) >= 4 and word.startswith(each) and len(stem) >= len(each) + 3)
         }
-        # Only a word that no rule knows can be a typo, and only of a word that names a topic.
-        slips = () if exact else (each for each in self._topical if each[0] == word[0])
+        # Only an unknown word can be a typo, and only of a word that names a topic.
+        known = exact or bundled().knows(word)
+        slips = () if known else (each for each in self._topical if each[0] == word[0])
         mended = {each: _TYPO for each in sorted(slips) if words.is_typo(word, each)}
         return {**clipped, **mended, **exact}
 
@@ -77,6 +79,7 @@ class Query:
     """`names` holds each run of the task's words, joined, and whether it was written with a capital.
 
     `unknown` holds the words that no rule has, by first letter. `size` is the weight of all the words.
+    `refused` holds the names that the task turns down, as in "without Odin".
     """
 
     terms: tuple[Term, ...]
@@ -84,10 +87,12 @@ class Query:
     names: Mapping[str, bool]
     unknown: Mapping[str, list[str]]
     size: float
+    subjects: Mapping[Subject, float]
+    refused: frozenset[str]
 
 
 def read_query(task: str, vocabulary: Vocabulary) -> Query:
-    tokens = _wanted(words.tokens(task)[:LONGEST_TASK])
+    tokens, refused = _wanted(words.tokens(task)[:LONGEST_TASK])
     terms: dict[str, Term] = {}
     running: list[Term] = []
     size: dict[str, float] = {}
@@ -117,19 +122,21 @@ def read_query(task: str, vocabulary: Vocabulary) -> Query:
     names = dict(sorted(_runs(tokens), key=lambda run: run[1]))
     unknown = defaultdict(list)
     for token in tokens:
-        if not vocabulary.inflections(name := words.fold(token)):
+        if not vocabulary.inflections(name := words.fold(token)) and not bundled().knows(name):
             unknown[name[0]].append(name)
-    return Query(tuple(terms.values()), tuple(phrases.values()), names, unknown, sum(size.values()))
+    wording = tuple(terms.values()), tuple(phrases.values())
+    return Query(*wording, names, unknown, sum(size.values()), bundled().of_task(tokens), refused)
 
 
-def _wanted(tokens: list[str]) -> list[str]:
-    """Less each name that the task turns down, as in "without Odin"."""
+def _wanted(tokens: list[str]) -> tuple[list[str], frozenset[str]]:
+    """The tokens less each name that the task turns down, and those names."""
     folded = tuple(map(words.fold, tokens))
-    return [
-        token
+    refused = {
+        at: words.joined(token)
         for at, token in enumerate(tokens)
-        if token.islower() or not any(folded[:at][-len(refusal) :] == refusal for refusal in _REFUSALS)
-    ]
+        if not token.islower() and any(folded[:at][-len(refusal) :] == refusal for refusal in _REFUSALS)
+    }
+    return [token for at, token in enumerate(tokens) if at not in refused], frozenset(refused.values())
 
 
 def _runs(tokens: list[str]) -> Iterable[tuple[str, bool]]:

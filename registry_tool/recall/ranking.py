@@ -1,75 +1,57 @@
-"""Which rules fit a task, best first. Pure and deterministic: equal scores keep the order given.
+"""Which rules fit a task, best first. Deterministic: equal scores keep the order given.
 
 A word counts by how much a rule is about it (BM25F over the rule's fields) and by how few rules are about
-it. Neither grows with the number of rules, so one threshold serves one rule or thousands.
+it; to that comes the nearness of the rule's subjects to the task's. None of these grows with the number of
+rules, so one threshold serves one rule or thousands.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 from registry_tool.model.record import record
 from registry_tool.recall import words
 from registry_tool.recall.profile import Passage, Profile
 from registry_tool.recall.query import Query, Term, Vocabulary, read_query
+from registry_tool.recall.subjects import Subjects
+from registry_tool.recall.weights import aboutness, rarity, weighed
 
-
-class _Field(NamedTuple):
-    """What one occurrence is worth at the usual length in words, and how far more length dilutes it."""
-
-    worth: float
-    usual: int
-    dilution: float
-
-    def worth_in(self, passage: Passage) -> float:
-        return self.worth / (1 - self.dilution + self.dilution * passage.length / self.usual)
-
-
-# In the order of `Profile.passages`. The usual lengths are fixed, not averages of the rules at hand,
-# so that a mention in a short rule counts for more even where all rules are short.
-_FIELDS = (
-    _Field(8.0, 4, 0.3),
-    _Field(4.0, 60, 0.3),
-    _Field(2.0, 50, 0.5),
-    _Field(1.0, 600, 0.6),
-    _Field(0.4, 600, 0.6),
-    _Field(0.15, 1500, 0.8),
-)
-_SATURATION = 4.0
-_FEWEST_RULES = 30
-_PHRASE = 0.5
-_NAMED = 3.0
-_FITS = 0.55
+_PHRASE = 0.8
+_SUBJECTS = 1.7
+_FAINT = 0.1
+_NAMED = 5.0
+_REFUSED = 0.3
+_FITS, _PER_SUBJECT = 0.6, 0.4
 _SHORT_TASK, _LONG_TASK = 2.0, 8.0
 _RUNNER_UP, _ALSO_FITS = 0.3, 0.7
 
 
 @record
 class Match:
-    """How the rule at `index` meets a task. `words` are the task's words that it has, weightiest first."""
+    """How the rule at `index` meets a task. `words` are the task's words that it has, weightiest first.
+
+    `bar` is the score at which this rule fits, and `subject` the chief one that the two share.
+    """
 
     index: int
     score: float
+    bar: float
     named: bool
     words: tuple[str, ...]
+    subject: str | None
 
     @property
     def reason(self) -> str:
-        return "named" if self.named else "matches " + ", ".join(self.words[:4])
+        shared = ["matches " + ", ".join(self.words[:4])] if self.words else []
+        about = [f"about {self.subject}"] if self.subject and all(map(words.is_everyday, self.words)) else []
+        return "named" if self.named else "; ".join(shared + about)
 
 
 class Ranker:
     def __init__(self, profiles: Sequence[Profile]) -> None:
         self._profiles = profiles
         self._vocabulary = Vocabulary(profiles)
-        self._fields = [
-            [
-                (passage, field.worth_in(passage))
-                for passage, field in zip(profile.passages, _FIELDS, strict=True)
-                if passage.words
-            ]
-            for profile in profiles
-        ]
+        self._fields = [weighed(profile) for profile in profiles]
+        self._subjects = Subjects([weighed(profile, subjects=True) for profile in profiles])
 
     def rank(self, task: str) -> list[Match]:
         """Every rule that shares anything with the task."""
@@ -82,23 +64,27 @@ class Ranker:
         # A long task gathers chance matches, and a task of one word cannot gather many.
         scale = math.sqrt(max(1.0, query.size / _LONG_TASK) * min(1.0, max(1.0, query.size) / _SHORT_TASK))
         matches = []
-        for index, profile in enumerate(self._profiles):
+        for index, near in enumerate(self._subjects.nearness(query.subjects)):
+            profile = self._profiles[index]
             found = [(row[index], term.word) for row, term in zip(by_term, query.terms, strict=True)]
-            total = math.fsum(row[index] for row in (*by_term, *by_phrase))
+            shared = math.fsum(row[index] for row in (*by_term, *by_phrase))
             named = _is_named(profile, query)
-            if total or named:
-                best = tuple(word for score, word in sorted(found, reverse=True) if score)
-                matches.append(Match(index, round(total / scale + _NAMED * named, 6), named, best))
+            if shared or named or near.score >= _FAINT:
+                score = (shared + _SUBJECTS * near.score) / scale + _NAMED * named
+                if not named and not query.refused.isdisjoint(profile.names):
+                    score *= _REFUSED
+                # The more a task says about other things, the likelier its words match by chance.
+                bar = _FITS + _PER_SUBJECT * near.foreign / scale
+                best = tuple(word for part, word in sorted(found, reverse=True) if part)
+                matches.append(Match(index, round(score, 6), bar, named, best, near.subject))
         return sorted(matches, key=lambda match: -match.score)
 
     def _scores(self, weight: float, count: Callable[[Passage], float]) -> list[float]:
         counts = [sum(worth * count(passage) for passage, worth in fields) for fields in self._fields]
-        aboutness = [each / (each + _SATURATION) for each in counts]
-        # A few rules say little about which words are rare, so they stand among imagined, unrelated ones.
-        rules = max(len(counts), _FEWEST_RULES) + 1
-        rarity = math.log(rules / (math.fsum(map(math.sqrt, aboutness)) + 0.5)) / math.log(rules)
+        levels = [aboutness(each) for each in counts]
+        rare = rarity(levels, len(levels))
         # The cube lets one word that is the rule's subject outweigh several that it merely mentions.
-        return [weight * rarity * (each + each**3) for each in aboutness]
+        return [weight * rare * (each + each**3) for each in levels]
 
 
 def fitting(matches: Sequence[Match], rival: float = 0.0) -> list[Match]:
@@ -108,10 +94,10 @@ def fitting(matches: Sequence[Match], rival: float = 0.0) -> list[Match]:
     """
     if not matches:
         return []
-    best = matches[0].score
-    if best - max(0.0, rival - best) < _FITS:
+    best, bar = matches[0].score, matches[0].bar
+    if best - max(0.0, rival - best) < bar:
         return [match for match in matches if match.named]
-    low, high = min(best * _RUNNER_UP, _FITS), best * _ALSO_FITS
+    low, high = min(best * _RUNNER_UP, bar), best * _ALSO_FITS
     return [
         match
         for place, match in enumerate(matches)

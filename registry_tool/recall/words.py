@@ -1,7 +1,6 @@
 """Text as comparable words: the same for a task and for a rule, in any letter case and script.
 
-The two word lists hold only what says nothing about a topic in any registry. No list maps one word to
-another.
+The two word lists hold only what says nothing about a topic in any registry.
 """
 
 import re
@@ -37,7 +36,7 @@ STOP = frozenset(
 )
 """Grammar."""
 
-_EVERYDAY = """
+EVERYDAY = """
     add allow app apply avoid back bad best better big bug build call case change check class clean code
     comment commit common convert correct create current custom debug default delete different easy end
     error example exist explain fail feature file find first fix folder function game get give go good
@@ -86,7 +85,7 @@ def is_content(word: str) -> bool:
 
 def is_everyday(word: str) -> bool:
     """Whether any programming task might use this word, whatever it is about."""
-    return any(stem(each) == stem(word) for each in _EVERYDAY if each[:2] == word[:2])
+    return any(stem(each) == stem(word) for each in EVERYDAY if each[:2] == word[:2])
 
 
 def joined(text: str) -> str:

@@ -27,9 +27,12 @@ RULES = {
 }
 
 
-def found(task, names=tuple(RULES)):
-    matches = Ranker([rule_profile(name, RULES[name]) for name in names]).rank(task)
-    return [names[match.index] for match in fitting(matches)]
+def ranker(rules):
+    return Ranker([rule_profile(name, each) for name, each in rules.items()])
+
+
+def found(task, rules=RULES):
+    return [list(rules)[match.index] for match in fitting(ranker(rules).rank(task))]
 
 
 @pytest.mark.parametrize(
@@ -71,6 +74,48 @@ def test_a_framework_that_the_task_turns_down_is_not_named():
     assert found("easing sequences with LeanTween instead of DOTween")[0] == "leantween"
 
 
+def test_a_framework_that_the_task_turns_down_falls_behind():
+    rules = {
+        "odin-windows": text("Odin windows", "Editor windows, editor tools and their menus."),
+        "imgui": text("IMGUI", "Editor windows."),
+    }
+    assert found("an editor tool with menus", rules)[0] == "odin-windows"
+    assert found("an editor tool with menus, without Odin", rules)[0] == "imgui"
+
+
+@pytest.mark.parametrize(
+    ("task", "first", "reason"),
+    [
+        ("the thumbstick drifts", "input-system", "about gamepad"),
+        ("zoom the viewpoint", "camera", "about camera"),
+        ("await the coroutines", "unitask", "about async"),
+    ],
+)
+def test_a_task_finds_the_rule_on_its_subject_without_a_shared_word(task, first, reason):
+    (match,) = fitting(ranker(RULES).rank(task))
+    assert (list(RULES)[match.index], match.words, match.reason) == (first, (), reason)
+
+
+def test_a_subject_reaches_a_rule_on_its_field():
+    rules = {**RULES, "fmod": text("FMOD", "Audio, sound and music playback, and the volume of each.")}
+    assert found("reverb and echo, muffled by a low pass", rules)[0] == "fmod"
+
+
+def test_a_chance_word_does_not_fit_a_task_that_is_plainly_about_something_else():
+    assert found("rooms") == ["photon-pun2"]
+    assert found("book the hotel rooms and train tickets for the vacation") == []
+
+
+def test_one_stray_cue_is_not_the_topic_of_a_short_rule():
+    rules = {"ledger": text("Ledger", "Our own tables.", "## Notes\n\n- Ask before you mute it.\n")}
+    assert found("play a sound", rules) == []
+
+
+def test_a_real_word_is_no_typo_of_a_name():
+    assert found("phoron") == ["photon-pun2"]
+    assert found("photos") == []
+
+
 def test_a_name_that_is_also_a_plain_word_needs_its_capital():
     assert found("make the orbit damping feel softer")[0] == "camera"
     assert found("shake the orbit damping with Feel")[0] == "feel"
@@ -78,8 +123,9 @@ def test_a_name_that_is_also_a_plain_word_needs_its_capital():
 
 @pytest.mark.parametrize("names", [("unitask",), ("unitask", "dotween"), ("dotween", "camera", "unitask")])
 def test_a_few_rules_are_judged_like_many(names):
-    assert found("cancel the async download", names) == ["unitask"]
-    assert found("rename this method and fix the build", names) == []
+    rules = {name: RULES[name] for name in names}
+    assert found("cancel the async download", rules) == ["unitask"]
+    assert found("rename this method and fix the build", rules) == []
 
 
 @pytest.mark.parametrize(
