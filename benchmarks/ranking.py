@@ -20,7 +20,8 @@ from registry_tool.recall.context import context
 from registry_tool.storage.paths import packaged
 
 TASKS = Path(__file__).with_name("ranking_tasks")
-UNIKIT_SETS = ("tuning", "held-out", "second-round", "fresh", "third-round", "independent")
+STUDIO = Path(__file__).with_name("ranking_rules") / "studio"
+UNIKIT_SETS = ("tuning", "held-out", "second-round", "fresh", "third-round", "independent", "final")
 
 Finder = Callable[[str], list[str]]
 """From a task to stack rules, best first."""
@@ -118,14 +119,15 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", help="task sets by file name; all of them by default")
     parser.add_argument("--misses", action="store_true")
     arguments = parser.parse_args()
-    official = sorted(path.stem for path in TASKS.glob("official-*.tsv"))
+    own = {
+        path.stem: packaged("official_registry") / path.stem.removeprefix("official-")
+        for path in sorted(TASKS.glob("official-*.tsv"))
+    } | {"studio": STUDIO}
     data = os.environ.get("UNIKIT_DATA")
     print(f"{'':47}{'first':>16}{'first three':>16}{'rightly none':>16}")
-    for name in arguments.sets or (*UNIKIT_SETS, *official):
-        if name in official:
-            report(
-                name, packaged("official_registry") / name.removeprefix("official-"), misses=arguments.misses
-            )
+    for name in arguments.sets or (*UNIKIT_SETS, *own):
+        if name in own:
+            report(name, own[name], misses=arguments.misses)
         elif data:
             report(name, Path(data, "unikit-rules", "unity"), misses=arguments.misses)
         else:

@@ -7,7 +7,8 @@ from itertools import pairwise
 from registry_tool.model.record import record
 from registry_tool.recall import words
 from registry_tool.recall.profile import Profile
-from registry_tool.recall.thesaurus import Subject, bundled
+from registry_tool.recall.thesaurus import Subject, thesaurus
+from registry_tool.recall.usage import usage
 
 LONGEST_TASK = 400
 """Tokens past this many are not read."""
@@ -59,7 +60,7 @@ class Vocabulary:
             or (len(each) >= 4 and word.startswith(each) and len(stem) >= len(each) + 3)
         }
         # Only an unknown word can be a typo, and only of a word that names a topic.
-        known = exact or bundled().knows(word)
+        known = exact or usage().count(word)
         slips = () if known else (each for each in self._topical if each[0] == word[0])
         mended = {each: _TYPO for each in sorted(slips) if words.is_typo(word, each)}
         return {**clipped, **mended, **exact}
@@ -79,6 +80,7 @@ class Query:
     """`names` holds each run of the task's words, joined, and whether it was written with a capital.
 
     `unknown` holds the words that no rule has, by first letter. `size` is the weight of all the words.
+    `subjects` holds the evidence of its cues, and `chances` what all its words make likely.
     `refused` holds the names that the task turns down, as in "without Odin".
     """
 
@@ -88,6 +90,7 @@ class Query:
     unknown: Mapping[str, list[str]]
     size: float
     subjects: Mapping[Subject, float]
+    chances: Mapping[Subject, float]
     refused: frozenset[str]
 
 
@@ -122,10 +125,11 @@ def read_query(task: str, vocabulary: Vocabulary) -> Query:
     names = dict(sorted(_runs(tokens), key=lambda run: run[1]))
     unknown = defaultdict(list)
     for token in tokens:
-        if not vocabulary.inflections(name := words.fold(token)) and not bundled().knows(name):
+        if not vocabulary.inflections(name := words.fold(token)) and not usage().count(name):
             unknown[name[0]].append(name)
     wording = tuple(terms.values()), tuple(phrases.values())
-    return Query(*wording, names, unknown, sum(size.values()), bundled().of_task(tokens), refused)
+    topic = thesaurus().of_task(tokens), usage().chances(tokens)
+    return Query(*wording, names, unknown, sum(size.values()), *topic, refused)
 
 
 def _wanted(tokens: list[str]) -> tuple[list[str], frozenset[str]]:

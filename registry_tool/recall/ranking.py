@@ -1,8 +1,8 @@
 """Which rules fit a task, best first. Deterministic: equal scores keep the order given.
 
 A word counts by how much a rule is about it (BM25F over the rule's fields) and by how few rules are about
-it; to that comes the nearness of the rule's subjects to the task's. None of these grows with the number of
-rules, so one threshold serves one rule or thousands.
+it. To that come the subjects that the task's cues share with the rule, and how likely all its words make the
+rule's subjects. None of these grows with the number of rules, so one threshold serves one rule or thousands.
 """
 
 import math
@@ -13,14 +13,17 @@ from registry_tool.recall import words
 from registry_tool.recall.profile import Passage, Profile
 from registry_tool.recall.query import Query, Term, Vocabulary, read_query
 from registry_tool.recall.subjects import Subjects
+from registry_tool.recall.usage import usage
 from registry_tool.recall.weights import aboutness, rarity, weighed
 
-_PHRASE = 0.8
-_SUBJECTS = 1.7
+_PHRASE = 0.4
+_COMMONPLACE, _NOVEL, _OFTEN = 0.5, 1.25, 30
+_SUBJECTS = 0.9
+_LIFT, _KEPT = 0.2, 0.25
 _FAINT = 0.1
 _NAMED = 5.0
 _REFUSED = 0.3
-_FITS, _PER_SUBJECT = 0.6, 0.4
+_FITS, _PER_SUBJECT = 0.9, 0.35
 _SHORT_TASK, _LONG_TASK = 2.0, 8.0
 _RUNNER_UP, _ALSO_FITS = 0.3, 0.7
 
@@ -56,13 +59,14 @@ class Ranker:
     def rank(self, task: str) -> list[Match]:
         """Every rule that shares anything with the task."""
         query = read_query(task, self._vocabulary)
-        by_term = [self._scores(term.weight, _word_count(term)) for term in query.terms]
+        by_term = [self._scores(term.weight * _novelty(term), _word_count(term)) for term in query.terms]
         by_phrase = [
             self._scores(_PHRASE * (first.weight + second.weight) / 2, _pair_count(first, second))
             for first, second in query.phrases
         ]
         # A long task gathers chance matches, and a task of one word cannot gather many.
         scale = math.sqrt(max(1.0, query.size / _LONG_TASK) * min(1.0, max(1.0, query.size) / _SHORT_TASK))
+        lifts = self._subjects.lifts(query.chances)
         matches = []
         for index, near in enumerate(self._subjects.nearness(query.subjects)):
             profile = self._profiles[index]
@@ -70,7 +74,8 @@ class Ranker:
             shared = math.fsum(row[index] for row in (*by_term, *by_phrase))
             named = _is_named(profile, query)
             if shared or named or near.score >= _FAINT:
-                score = (shared + _SUBJECTS * near.score) / scale + _NAMED * named
+                met = (shared + _SUBJECTS * near.score) / scale
+                score = max(met + _LIFT * lifts[index], met * _KEPT) + _NAMED * named
                 if not named and not query.refused.isdisjoint(profile.names):
                     score *= _REFUSED
                 # The more a task says about other things, the likelier its words match by chance.
@@ -103,6 +108,11 @@ def fitting(matches: Sequence[Match], rival: float = 0.0) -> list[Match]:
         for place, match in enumerate(matches)
         if match.named or match.score >= (low if place < 3 else high)
     ]
+
+
+def _novelty(term: Term) -> float:
+    """A word that developers seldom use does not meet a rule by chance."""
+    return _COMMONPLACE + _NOVEL / (1 + usage().count(term.word) / _OFTEN)
 
 
 def _word_count(term: Term) -> Callable[[Passage], float]:

@@ -3,13 +3,17 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 from registry_tool.model.record import record
 from registry_tool.recall.profile import Passage
-from registry_tool.recall.thesaurus import Subject, bundled
+from registry_tool.recall.thesaurus import Subject, thesaurus
 from registry_tool.recall.weights import aboutness, rarity
 
+_Key = TypeVar("_Key")
+
 _FIELD = 0.5
+_SUBJECT_FLOOR, _FIELD_FLOOR = 0.002, 0.005
 _UNSAID = 8.0
 """Every rule is taken to say this much about other things, so that one stray cue is not its whole topic."""
 
@@ -36,6 +40,20 @@ class Subjects:
         self._directions = [_direction(rule, rare) for rule in mentions]
         self._fields = [_shares(_by_field(rule)) for rule in mentions]
 
+    def lifts(self, chances: Mapping[Subject, float]) -> list[float]:
+        """For each rule, how much likelier the task makes its subjects and fields, as a logarithm.
+
+        It is 0 where nothing is known of the task or of the rule, and the floors keep it from falling far.
+        """
+        even = dict.fromkeys(chances, 1 / len(chances))
+        fields, even_fields = _by_field(chances), _by_field(even)
+        lifts = []
+        for direction, shares in zip(self._directions, self._fields, strict=True):
+            squares = {subject: weight**2 for subject, weight in direction.items()}
+            own = _lift(squares, chances, even, _SUBJECT_FLOOR)
+            lifts.append(own + _lift(shares, fields, even_fields, _FIELD_FLOOR))
+        return lifts
+
     def nearness(self, task: Mapping[Subject, float]) -> list[Nearness]:
         """For each rule. A shared field counts too, so reverb reaches an audio rule that has no effects."""
         fields = _by_field(task)
@@ -51,10 +69,19 @@ class Subjects:
         return found
 
 
+def _lift(
+    shares: Mapping[_Key, float], now: Mapping[_Key, float], usual: Mapping[_Key, float], floor: float
+) -> float:
+    def met(chances: Mapping[_Key, float]) -> float:
+        return floor + math.fsum(share * chances[key] for key, share in shares.items())
+
+    return math.log(met(now) / met(usual))
+
+
 def _mentions(rule: Sequence[tuple[Passage, float]]) -> dict[Subject, float]:
     mentions: dict[Subject, float] = defaultdict(float)
     for passage, worth in rule:
-        for subject, count in bundled().of_passage(passage).items():
+        for subject, count in thesaurus().of_passage(passage).items():
             mentions[subject] += worth * count
     return mentions
 

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,7 +41,6 @@ class Thesaurus:
                 continue  # "settings" must not make a subject of every "set".
             self._meanings[phrase][subject] = worth
             self._content[phrase] = tuple(map(uninflected, filter(words.is_content, parts)))
-        self._words = {word for phrase in self._content for word in phrase}
         self._by_first_word: dict[str, list[_Phrase]] = defaultdict(list)
         # A passage keeps no grammar words, so in it "log in" could not be told from "log".
         self._in_passages: dict[_Phrase, dict[Subject, float]] = defaultdict(dict)
@@ -49,8 +49,10 @@ class Thesaurus:
             if len(content) == 2 or content == phrase[:1] == phrase:
                 self._in_passages[content].update(self._meanings[phrase])
 
-    def knows(self, word: str) -> bool:
-        return uninflected(word) in self._words
+    def wording(self) -> Iterable[tuple[Subject, str]]:
+        """Each word of each phrase, uninflected, with each subject that the phrase implies."""
+        for phrase, content in self._content.items():
+            yield from product(self._meanings[phrase], content)
 
     def of_task(self, tokens: Sequence[str]) -> dict[Subject, float]:
         """How much evidence there is for each subject. A phrase's words may stand apart, in any order."""
@@ -89,7 +91,7 @@ class Thesaurus:
 
 
 @cache
-def bundled() -> Thesaurus:
+def thesaurus() -> Thesaurus:
     return Thesaurus(Path(__file__).with_name("thesaurus.txt").read_text("utf-8"))
 
 

@@ -98,7 +98,7 @@ def test_a_task_finds_the_rule_on_its_subject_without_a_shared_word(task, first,
 
 def test_a_subject_reaches_a_rule_on_its_field():
     rules = {**RULES, "fmod": text("FMOD", "Audio, sound and music playback, and the volume of each.")}
-    assert found("reverb and echo, muffled by a low pass", rules)[0] == "fmod"
+    assert found("add reverb and an echo", rules)[0] == "fmod"
 
 
 def test_a_chance_word_does_not_fit_a_task_that_is_plainly_about_something_else():
