@@ -21,7 +21,16 @@ from registry_tool.storage.paths import packaged
 
 TASKS = Path(__file__).with_name("ranking_tasks")
 STUDIO = Path(__file__).with_name("ranking_rules") / "studio"
-UNIKIT_SETS = ("tuning", "held-out", "second-round", "fresh", "third-round", "independent", "final")
+UNIKIT_SETS = (
+    "tuning",
+    "held-out",
+    "second-round",
+    "fresh",
+    "third-round",
+    "fourth-round",
+    "fifth-round",
+    "five-teams",
+)
 
 Finder = Callable[[str], list[str]]
 """From a task to stack rules, best first."""

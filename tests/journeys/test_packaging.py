@@ -72,6 +72,7 @@ def test_it_publishes_and_syncs_the_bundled_rules(installed, tmp_path):
         run(first, "update")
         assert run(second, "sync") == "Updating stack/tween: v1.0.0 → v1.1.0\n"
     git(tmp_path / "studio", "fsck", "--strict")
+    assert "stack/tween" in run(first, "context", "lerp it smoothly")
     run(first, "backup")
     run(first, "skill", "install")
     run(first, "site", "../studio", "--out", "../pages")

@@ -1,3 +1,5 @@
+from functools import cache
+
 import pytest
 
 from benchmarks import ranking as benchmark
@@ -141,9 +143,18 @@ def test_no_rules_give_no_matches():
 
 def test_the_real_rules_keep_their_level_through_context(unikit_data, tmp_path):
     rules = unikit_data / "unikit-rules" / "unity"
-    tasks = benchmark.read_tasks("fresh")
-    ours = benchmark.score(benchmark.through_context(rules, tmp_path), tasks)
-    assert ours.first / ours.tasks >= 0.92, ours.misses
-    assert ours.top_three / ours.tasks >= 0.97, ours.misses
-    assert ours.silent / ours.unfit >= 0.6, ours.misses
-    assert ours.first > benchmark.score(benchmark.plain_bm25(rules), tasks).first
+    tasks = benchmark.read_tasks("five-teams")
+    find = cache(benchmark.through_context(rules, tmp_path))
+    for chosen in (tasks, [task for task in tasks if task.kind != "named"]):
+        ours = benchmark.score(find, chosen)
+        assert ours.first / ours.tasks >= 0.92, ours.misses
+        assert ours.top_three / ours.tasks >= 0.97, ours.misses
+        assert ours.silent / ours.unfit >= 0.65, ours.misses
+        assert ours.first > benchmark.score(benchmark.plain_bm25(rules), chosen).first
+
+
+def test_a_studios_own_rules_keep_their_level_through_context(tmp_path):
+    find = benchmark.through_context(benchmark.STUDIO, tmp_path)
+    ours = benchmark.score(find, benchmark.read_tasks("studio"))
+    assert ours.first / ours.tasks >= 0.8, ours.misses
+    assert ours.silent / ours.unfit >= 0.8, ours.misses
