@@ -127,9 +127,16 @@ def read_query(task: str, vocabulary: Vocabulary) -> Query:
     for token in tokens:
         if not vocabulary.inflections(name := words.fold(token)) and not usage().count(name):
             unknown[name[0]].append(name)
-    wording = tuple(terms.values()), tuple(phrases.values())
-    topic = thesaurus().of_task(tokens), usage().chances(tokens)
-    return Query(*wording, names, unknown, sum(size.values()), *topic, refused)
+    return Query(
+        terms=tuple(terms.values()),
+        phrases=tuple(phrases.values()),
+        names=names,
+        unknown=unknown,
+        size=sum(size.values()),
+        subjects=thesaurus().of_task(tokens),
+        chances=usage().chances(tokens),
+        refused=refused,
+    )
 
 
 def _wanted(tokens: list[str]) -> tuple[list[str], frozenset[str]]:

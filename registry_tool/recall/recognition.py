@@ -77,9 +77,7 @@ def _product_names(name: str) -> list[str]:
 
 
 def _significant(name: str) -> list[str]:
-    parts = [
-        part for token in words.tokens(re.sub("(?i)unity3d", "unity", name)) for part in words.parts(token)
-    ]
+    parts = words.all_parts(words.tokens(re.sub("(?i)unity3d", "unity", name)))
     return [part for part in parts if part not in _PACKAGING]
 
 

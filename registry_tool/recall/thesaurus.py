@@ -35,7 +35,7 @@ class Thesaurus:
         self._content: dict[_Phrase, _Phrase] = {}
         everyday = {(uninflected(word),) for word in words.EVERYDAY}
         for subject, written, worth in _entries(text):
-            parts = _parts(words.tokens(written))
+            parts = words.all_parts(words.tokens(written))
             phrase = tuple(map(uninflected, parts))
             if phrase in everyday and written not in words.EVERYDAY:
                 continue  # "settings" must not make a subject of every "set".
@@ -56,7 +56,7 @@ class Thesaurus:
 
     def of_task(self, tokens: Sequence[str]) -> dict[Subject, float]:
         """How much evidence there is for each subject. A phrase's words may stand apart, in any order."""
-        running = [uninflected(part) for part in _parts(tokens)]
+        running = [uninflected(part) for part in words.all_parts(tokens)]
         wholes = (uninflected(words.fold(token)) for token in tokens)
         present = dict.fromkeys([*running, *wholes])
         sentence = f" {' '.join(running)} "
@@ -105,10 +105,6 @@ def uninflected(word: str) -> str:
         return verb[1] + "e" if _SHORT.fullmatch(verb[1]) else _DOUBLED.sub(r"\1", verb[1])
     # "fade" keeps its "e" as "plane" must, while "pause" loses it to meet "paused".
     return word[:-1] if word.endswith("e") and len(word) > 3 and not _SHORT.fullmatch(word[:-1]) else word
-
-
-def _parts(tokens: Iterable[str]) -> list[str]:
-    return [part for token in tokens for part in words.parts(token)]
 
 
 def _entries(text: str) -> Iterable[tuple[Subject, str, float]]:

@@ -61,5 +61,5 @@ def usage() -> Usage:
 
 @lru_cache(maxsize=1 << 14)
 def _content(text: str) -> tuple[str, ...]:
-    parts = (part for token in words.tokens(text) for part in words.parts(token))
+    parts = words.all_parts(words.tokens(text))
     return tuple(uninflected(part) for part in parts if words.is_content(part))

@@ -5,6 +5,7 @@ The two word lists hold only what says nothing about a topic in any registry.
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
@@ -75,6 +76,10 @@ def parts(token: str) -> tuple[str, ...]:
     return (fold(token),)
 
 
+def all_parts(written: Iterable[str]) -> list[str]:
+    return [part for token in written for part in parts(token)]
+
+
 def is_unspaced(word: str) -> bool:
     return _IS_CJK.match(word) is not None
 
@@ -90,7 +95,7 @@ def is_everyday(word: str) -> bool:
 
 def joined(text: str) -> str:
     """`Uni Task`, `uni-task` and `UniTask` are all `unitask`."""
-    return "".join(part for token in tokens(text) for part in parts(token))
+    return "".join(all_parts(tokens(text)))
 
 
 @lru_cache(maxsize=1 << 14)
