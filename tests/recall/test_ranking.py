@@ -141,9 +141,10 @@ def test_no_rules_give_no_matches():
     assert Ranker([]).rank("tween") == []
 
 
-def test_the_real_rules_keep_their_level_through_context(unikit_data, tmp_path):
+@pytest.mark.parametrize("name", ["fresh", "five-teams"])
+def test_the_real_rules_keep_their_level_through_context(unikit_data, tmp_path, name):
     rules = unikit_data / "unikit-rules" / "unity"
-    tasks = benchmark.read_tasks("five-teams")
+    tasks = benchmark.read_tasks(name)
     find = cache(benchmark.through_context(rules, tmp_path))
     for chosen in (tasks, [task for task in tasks if task.kind != "named"]):
         ours = benchmark.score(find, chosen)
